@@ -1,0 +1,3 @@
+package vmem
+
+func adviseHuge([]byte) {}

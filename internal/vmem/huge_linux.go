@@ -1,0 +1,5 @@
+package vmem
+
+import "golang.org/x/sys/unix"
+
+func adviseHuge(memory []byte) { _ = unix.Madvise(memory, unix.MADV_HUGEPAGE) } // only advice
