@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/internal/kilnerr"
 	"github.com/kiln/kiln/pipeline/internal/front"
 	"github.com/kiln/kiln/raster"
@@ -125,7 +126,7 @@ func (p *Pipeline) setRaster(s *State) (err error) {
 	r.AlphaToCoverage, r.SampleShading, r.SamplesOff = s.AlphaToCoverage, s.SampleShading, uint8(s.SkipSamples)
 	r.Depth = raster.Depth{
 		Test: s.Depth.Compare != "", Write: !s.Depth.ReadOnly,
-		Compare: raster.Compare(pick(&err, "Depth.Compare", s.Depth.Compare, Always, compares)),
+		Compare: irmath.Comparison(pick(&err, "Depth.Compare", s.Depth.Compare, Always, compares)),
 	}
 	r.Stencil = raster.Stencil{Test: s.Front != Stencil{} || s.Back != Stencil{}, Front: s.Front.face(&err), Back: s.Back.face(&err)}
 	for i := range r.Blend {
@@ -155,7 +156,7 @@ func (s Stencil) face(err *error) raster.StencilFace {
 		return raster.StencilOp(pick(err, "a stencil operation", op, StencilKeep, stencilOps))
 	}
 	return raster.StencilFace{
-		Compare: raster.Compare(pick(err, "a stencil's Compare", s.Compare, Always, compares)),
+		Compare: irmath.Comparison(pick(err, "a stencil's Compare", s.Compare, Always, compares)),
 		Fail:    op(s.Fail), DepthFail: op(s.DepthFail), Pass: op(s.Pass), ReadMask: ^s.IgnoreBits, WriteMask: ^s.KeepBits,
 	}
 }

@@ -32,14 +32,15 @@ func (t *tally) report() {
 	q := t.query
 	q.Samples, q.FragmentInvocations, q.ComputeInvocations = t.counters.Samples.Load(), t.counters.Fragments.Load(), t.computed
 	for _, s := range t.sources {
-		c := s.Counts()
-		q.InputVertices += c.InputVertices
-		q.InputPrimitives += c.InputPrimitives
-		q.Patches += c.Patches
-		q.GeometryPrimitives += c.GeometryPrimitives
-		q.RasterPrimitives += c.Raster
-		q.VertexInvocations += c.VertexInvocations
-		q.TessEvalInvocations += c.TessEvalInvocations
-		q.GeometryInvocations += c.GeometryInvocations
+		for _, c := range s.Counts() {
+			q.InputVertices += c.InputVertices
+			q.InputPrimitives += c.InputPrimitives
+			q.Patches += c.Patches
+			q.GeometryPrimitives += c.GeometryPrimitives
+			q.RasterPrimitives += c.Raster
+			q.VertexInvocations += c.VertexInvocations
+			q.TessEvalInvocations += c.TessEvalInvocations
+			q.GeometryInvocations += c.GeometryInvocations
+		}
 	}
 }

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"math"
 
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/stages/texture"
 )
 
@@ -69,7 +70,7 @@ func newSampler(s *Sampler) (_ *sampler, err error) {
 	info := texture.SamplerInfo{
 		Mag: filter(s.Mag), Min: filter(s.Min), Mip: filter(s.Mip),
 		Border:     2 * texture.Border(pick(&err, "Border", s.Border, TransparentBlack, borders)),
-		Compare:    texture.Compare(pick(&err, "Compare", s.Compare, LessOrEqual, compares)),
+		Compare:    irmath.Comparison(pick(&err, "Compare", s.Compare, LessOrEqual, compares)),
 		Anisotropy: s.Anisotropy, LodBias: s.LODBias, MinLod: s.MinLOD, MaxLod: math.MaxFloat32,
 	}
 	for i, a := range [...]Address{s.U, s.V, s.W} {

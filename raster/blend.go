@@ -45,15 +45,9 @@ func (s Blend) emit(b *ir.Builder, at pixels, values fields, f format.Format, pl
 
 // completed gives the channels that a shader did not write the values 0, 0, 0, 1.
 func completed(b *ir.Builder, f format.Format, color [4]ir.I32) [4]ir.I32 {
-	for c := range color {
-		switch {
-		case color[c].Valid():
-		case c < 3:
-			color[c] = b.I(0)
-		case f.Class() == format.Float:
-			color[c] = b.F(1).Bits()
-		default:
-			color[c] = b.I(1)
+	for c, word := range f.Defaults(b) {
+		if !color[c].Valid() {
+			color[c] = word
 		}
 	}
 	return color

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/jit"
 	"github.com/kiln/kiln/jit/ir"
 )
@@ -123,7 +124,7 @@ func (p *picture) attachment(f format.Format, data []float32, clear uint32) Atta
 var (
 	replacing = [MaxTargets]Blend{{Write: 1}}
 	adding    = [MaxTargets]Blend{{Enable: true, Color: Equation{One, Add, One}, Write: 1}}
-	nearer    = Depth{Test: true, Write: true, Compare: Less}
+	nearer    = Depth{Test: true, Write: true, Compare: irmath.Less}
 )
 
 // pass returns a pass without draws, and the picture that it makes.

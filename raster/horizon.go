@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/jit/ir"
 )
 
@@ -33,9 +34,9 @@ func (d Depth) order() order {
 	switch {
 	case !d.Test:
 		return unchanged
-	case d.Compare == Less || d.Compare == LessOrEqual:
+	case d.Compare == irmath.Less || d.Compare == irmath.LessOrEqual:
 		return falling
-	case d.Compare == Greater || d.Compare == GreaterOrEqual:
+	case d.Compare == irmath.Greater || d.Compare == irmath.GreaterOrEqual:
 		return rising
 	case d.Write:
 		return anyWay

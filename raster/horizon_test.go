@@ -6,15 +6,16 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/jit"
 )
 
 // A stencil test that always passes turns the horizon off, and changes nothing else.
 func TestHorizonHidesNothingThatShows(t *testing.T) {
 	const width, height = 150, 100
-	always := Stencil{Test: true, Front: StencilFace{Compare: Always}, Back: StencilFace{Compare: Always}}
+	always := Stencil{Test: true, Front: StencilFace{Compare: irmath.Always}, Back: StencilFace{Compare: irmath.Always}}
 	rng := rand.New(rand.NewPCG(8, 1))
-	compares := []Compare{Less, Less, LessOrEqual, LessOrEqual, Greater, GreaterOrEqual, Equal, Always}
+	compares := []irmath.Comparison{irmath.Less, irmath.Less, irmath.LessOrEqual, irmath.LessOrEqual, irmath.Greater, irmath.GreaterOrEqual, irmath.Equal, irmath.Always}
 	for round := range 24 {
 		var meshes []mesh
 		for range 12 {

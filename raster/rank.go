@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/jit/ir"
 )
 
@@ -77,7 +78,7 @@ func (t *tile) measure(entries []entry) bool {
 
 // winsTie returns the lanes whose primitive would be left showing if it had the same depth as the stored one.
 func (k testKey) winsTie(rank, stored ir.I32) ir.Mask {
-	if k.depth.Compare == Less || k.depth.Compare == Greater {
+	if k.depth.Compare == irmath.Less || k.depth.Compare == irmath.Greater {
 		return rank.Lt(stored)
 	}
 	return rank.Gt(stored)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/jit"
 )
 
@@ -19,7 +20,7 @@ func TestSortedDrawsKeepTheOrderOfTies(t *testing.T) {
 		for i := range meshes {
 			m := &meshes[i]
 			m.corners, m.state.Blend = soup(rng, 1+rng.IntN(30), 20000, width, height), replacing
-			m.state.Depth = Depth{Test: true, Write: true, Compare: []Compare{Less, LessOrEqual, Greater, GreaterOrEqual}[round%4^i/8]}
+			m.state.Depth = Depth{Test: true, Write: true, Compare: []irmath.Comparison{irmath.Less, irmath.LessOrEqual, irmath.Greater, irmath.GreaterOrEqual}[round%4^i/8]}
 			for k := range m.corners { // slopes that are lost in 16 bits, and levels that many share
 				p := &m.corners[k].position
 				p[0], p[1], p[2], p[3] = p[0]/p[3], p[1]/p[3], 0.25*float32(1+k/3%3)+float32(round/4%2)*1e-6*rng.Float32(), 1

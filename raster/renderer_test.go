@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/jit"
 )
 
@@ -40,7 +41,7 @@ func TestSameBytesWithAnyBackEndThreadsOrArena(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 1))
 	kinds := []State{
 		{Depth: nearer, Blend: replacing}, {Depth: nearer, Blend: replacing}, {Depth: nearer},
-		{Depth: Depth{Test: true, Compare: Less}, Blend: adding},
+		{Depth: Depth{Test: true, Compare: irmath.Less}, Blend: adding},
 		{Depth: nearer, Blend: replacing, Polygon: Lines}, {Depth: nearer, Blend: adding, Kind: Points},
 	}
 	meshes := []mesh{{corners: soup(rng, 6000, 500, width, height), state: kinds[0]}}

@@ -1,6 +1,9 @@
 package raster
 
-import "github.com/kiln/kiln/internal/format"
+import (
+	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
+)
 
 // Limits of the rasterizer.
 const (
@@ -22,21 +25,6 @@ const (
 	Points Kind = 1 + iota
 	Lines
 	Triangles
-)
-
-// Compare is a comparison, numbered as VkCompareOp: a bit each for less, equal and greater.
-type Compare uint8
-
-// The comparisons. The fragment's value stands on the left.
-const (
-	Never Compare = iota
-	Less
-	Equal
-	LessOrEqual
-	Greater
-	NotEqual
-	GreaterOrEqual
-	Always
 )
 
 // StencilOp is numbered as VkStencilOp.
@@ -110,12 +98,12 @@ type Blend struct {
 type Depth struct {
 	Test    bool
 	Write   bool // ignored without Test
-	Compare Compare
+	Compare irmath.Comparison
 }
 
 // StencilFace is the stencil test for one facing.
 type StencilFace struct {
-	Compare               Compare
+	Compare               irmath.Comparison
 	Fail, DepthFail, Pass StencilOp
 	ReadMask, WriteMask   uint8
 }

@@ -30,8 +30,11 @@ func (p *Plan) planTargets(cache *jit.Cache) error {
 				name, p.Width, p.Height, p.Layers, maxRowStride)
 		}
 		t := target{
-			Attachment: a, plane: plane, clear: a.Format.Encode(a.ClearValue),
+			Attachment: a, plane: plane,
 			load: lazy(cache, loadKey{moved(a.Format)}), store: lazy(cache, storeKey{moved(a.Format), 1}),
+		}
+		if a.Clear {
+			t.clear = a.Format.Encode(a.ClearValue)
 		}
 		if t.resolve = t.store; p.Samples > 1 && a.Format.Class() == format.Float && a.Format.DepthBits() == 0 {
 			t.resolve = lazy(cache, storeKey{a.Format, p.Samples})

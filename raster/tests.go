@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/jit/ir"
 )
 
@@ -21,7 +22,7 @@ type testKey struct {
 // beforeShader returns the tests that may run early on the late path, only to save work: those that write
 // nothing and drop only fragments that the real tests would drop too, whatever is written in between.
 func (k testKey) beforeShader(shader Traits) testKey {
-	if shader.SideEffects || shader.WritesDepth || k.stencil.Test || k.depth.Write && k.depth.Compare == NotEqual {
+	if shader.SideEffects || shader.WritesDepth || k.stencil.Test || k.depth.Write && k.depth.Compare == irmath.NotEqual {
 		k.depth = Depth{}
 	}
 	k.depth.Write, k.stencil, k.counted = false, Stencil{}, false
@@ -76,17 +77,19 @@ func (k testKey) run(b *ir.Builder, at pixels, values fields, sample int, z ir.F
 	if k.depth.Test {
 		old = at.load(depthPlane + sample)
 		depth = z.Bits()
-		test := func(op Compare) ir.Mask { return compare(b, op, z, old.AsF32()) }
+		test := func(op irmath.Comparison) ir.Mask { return irmath.Compare(b, op, z, old.AsF32()) }
 		if k.format.Numeric() == format.UNorm {
 			depth = k.format.Pack(b, [4]ir.I32{z.Bits(), b.I(0), b.I(0), b.I(0)})[0]
-			test = func(op Compare) ir.Mask { return compare(b, op, depth, old.AndN(1<<k.format.DepthBits()-1)) }
+			test = func(op irmath.Comparison) ir.Mask {
+				return irmath.Compare(b, op, depth, old.AndN(1<<k.format.DepthBits()-1))
+			}
 		}
 		switch near = test(k.depth.Compare); {
 		case k.ranked && k.depth.Write:
-			near = test(Equal).SelectM(k.winsTie(tag, at.load(rankPlane+sample)), near)
+			near = test(irmath.Equal).SelectM(k.winsTie(tag, at.load(rankPlane+sample)), near)
 			at.store(rankPlane+sample, tag, live.And(near))
 		case k.ranked:
-			near = near.Or(test(Equal))
+			near = near.Or(test(irmath.Equal))
 		}
 	}
 	if k.stencil.Test {
@@ -113,7 +116,7 @@ func (k testKey) run(b *ir.Builder, at pixels, values fields, sample int, z ir.F
 
 // run returns the lanes that pass the stencil test, and the value to store given those that pass the depth test.
 func (f StencilFace) run(b *ir.Builder, stored, reference ir.I32, near ir.Mask) (pass ir.Mask, next ir.I32) {
-	pass = compare(b, f.Compare, reference.AndN(int(f.ReadMask)), stored.AndN(int(f.ReadMask)))
+	pass = irmath.Compare(b, f.Compare, reference.AndN(int(f.ReadMask)), stored.AndN(int(f.ReadMask)))
 	if f.WriteMask == 0 || f.Fail == Keep && f.DepthFail == Keep && f.Pass == Keep {
 		return pass, stored
 	}
@@ -138,29 +141,4 @@ func (f StencilFace) run(b *ir.Builder, stored, reference ir.I32, near ir.Mask) 
 	}
 	next = pass.Select(near.Select(apply(f.Pass), apply(f.DepthFail)), apply(f.Fail))
 	return pass, next.AndN(int(f.WriteMask)).Or(stored.AndN(int(^f.WriteMask)))
-}
-
-type ordered[T any] interface {
-	Eq(T) ir.Mask
-	Ne(T) ir.Mask
-	Lt(T) ir.Mask
-	Le(T) ir.Mask
-}
-
-func compare[T ordered[T]](b *ir.Builder, op Compare, x, y T) ir.Mask {
-	switch op {
-	case Less:
-		return x.Lt(y)
-	case Equal:
-		return x.Eq(y)
-	case LessOrEqual:
-		return x.Le(y)
-	case Greater:
-		return y.Lt(x)
-	case NotEqual:
-		return x.Ne(y)
-	case GreaterOrEqual:
-		return y.Le(x)
-	}
-	return b.Bool(op == Always)
 }

@@ -59,10 +59,7 @@ func (s *Shader) Emit(b *ir.Builder, env *Env) *Result {
 
 // runKilling runs the shader in a block that killed lanes leave.
 func (e *emitter) runKilling(outputs *Outputs) {
-	vars := make([]ir.Var[ir.I32], len(e.Outputs))
-	for i := range vars {
-		vars[i] = ir.NewVar(e.b.I(0))
-	}
+	vars := e.b.Vars(len(e.Outputs))
 	e.b.Block(func(end ir.Label) {
 		e.end = end
 		if _, alive := e.call(e.program.Main, nil); alive {
@@ -128,11 +125,7 @@ func rounded(scalars []alu.Scalar) []alu.Scalar {
 	if !slices.ContainsFunc(scalars, func(s alu.Scalar) bool { return s != s.Rounded() }) {
 		return scalars
 	}
-	out := make([]alu.Scalar, len(scalars))
-	for i, s := range scalars {
-		out[i] = s.Rounded()
-	}
-	return out
+	return convert(scalars, alu.Scalar.Rounded)
 }
 
 // code emits instructions. It reports whether control comes out of them.
@@ -163,11 +156,7 @@ func (e *emitter) code(code []*prog.Value) bool {
 }
 
 func (e *emitter) operands(args []*prog.Value) [][]alu.Scalar {
-	values := make([][]alu.Scalar, len(args))
-	for i, arg := range args {
-		values[i] = e.get(arg)
-	}
-	return values
+	return convert(args, e.get)
 }
 
 func (e *emitter) instruction(v *prog.Value) []alu.Scalar {
@@ -269,34 +258,9 @@ func (e *emitter) where(m ir.Mask, n int, body func() []ir.I32) []ir.I32 {
 	if all, known := m.Const(); known && all {
 		return body()
 	}
-	words := e.newWords(n)
-	e.b.If(m, func() { words.set(body()) })
-	return words.get()
-}
-
-// wordVars carries words out of a region.
-type wordVars []ir.Var[ir.I32]
-
-func (e *emitter) newWords(n int) wordVars {
-	vars := make(wordVars, n)
-	for i := range vars {
-		vars[i] = ir.NewVar(e.b.I(0))
-	}
-	return vars
-}
-
-func (vars wordVars) set(words []ir.I32) {
-	for i, v := range vars {
-		v.Set(words[i])
-	}
-}
-
-func (vars wordVars) get() []ir.I32 {
-	words := make([]ir.I32, len(vars))
-	for i, v := range vars {
-		words[i] = v.Get()
-	}
-	return words
+	words := e.b.Vars(n)
+	e.b.If(m, func() { words.Set(body()) })
+	return words.Get()
 }
 
 // typed turns words into a value of a type.

@@ -33,20 +33,20 @@ func (e *emitter) eachElement(r reference, n int, class func(element int) any, b
 	}
 
 	// Take the element of the first lane that is left, and serve all the lanes that share it.
-	results := e.newWords(n)
+	results := e.b.Vars(n)
 	b.ShortLoop(func(done ir.Label) {
 		element := e.firstActive(r.element).MinU(b.I(int32(binding.Count - 1)))
 		b.If(r.element.Eq(element), func() {
 			example := b.Table(examples).Add(element.ShlN(2)).LoadI(0)
 			for i, candidate := range examples {
 				if i == int(candidate) && (class != nil || i == 0) && b.Size() <= ir.MaxInstructions {
-					b.If(example.Eq(b.U(candidate)), func() { results.set(body(i, entry(element))) })
+					b.If(example.Eq(b.U(candidate)), func() { results.Set(body(i, entry(element))) })
 				}
 			}
 			b.Break(done)
 		})
 	})
-	return results.get()
+	return results.Get()
 }
 
 // firstActive returns the value of x in the first active lane.

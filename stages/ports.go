@@ -25,11 +25,16 @@ type qualifiers struct {
 
 func (g *global) isOutput() bool { return g.Type.Class == spv.StorageClassOutput }
 
+// arrayed reports whether the stage's outputs, or its inputs, have an element for each vertex.
+func (s Stage) arrayed(output bool) bool {
+	return s == TessControl || !output && (s == TessEval || s == Geometry)
+}
+
 // placePorts fills in g.ports. What is wrong with a port only matters if the shader uses it.
 func (l *loader) placePorts(g *global) error {
 	t, id := g.Type.Elem, g.Inst.Result
 	block, _ := t.Innermost()
-	g.arrayed = l.Stage == TessControl || !g.isOutput() && (l.Stage == TessEval || l.Stage == Geometry)
+	g.arrayed = l.Stage.arrayed(g.isOutput())
 	if name, ok := l.m.Decoration(id, spv.DecorationBuiltIn); ok {
 		b := findBuiltIn(spv.BuiltIn(name))
 		g.arrayed = g.arrayed && b != nil && b.perVertex
@@ -121,7 +126,7 @@ func (p *placer) firstSlot(t *prog.Type, q qualifiers) (Slot, error) {
 		return 0, kilnerr.Invalid("it does not fit in location %d from component %d", p.location, q.component)
 	case q.patch && (q.PerVertex || p.Stage != TessControl && p.Stage != TessEval || output != (p.Stage == TessControl)):
 		return 0, kilnerr.Invalid("only data between the two tessellation stages can belong to a patch")
-	case !q.patch && !q.PerVertex && (p.Stage == TessControl || !output && (p.Stage == TessEval || p.Stage == Geometry)):
+	case !q.patch && !q.PerVertex && p.Stage.arrayed(output):
 		return 0, kilnerr.Invalid("it must belong either to each vertex or to the patch")
 	case q.second && (p.Stage != Fragment || !output || p.location != 0):
 		return 0, kilnerr.Unsupported("only a fragment shader's output at location 0 can have an index")

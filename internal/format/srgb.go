@@ -1,6 +1,9 @@
 package format
 
-import "github.com/kiln/kiln/jit/ir"
+import (
+	"github.com/kiln/kiln/internal/irmath"
+	"github.com/kiln/kiln/jit/ir"
+)
 
 // Both directions replace the curve's power with a minimax polynomial. Each is within a tenth of an
 // 8-bit step, so encoding undoes decoding, and 0 and 1 are exact.
@@ -19,19 +22,12 @@ func decodeSRGB(b *ir.Builder, code ir.F32, scale float32) ir.F32 {
 		coefficients[i] = float32(float64(c) / power)
 		power *= 255 * float64(scale)
 	}
-	curve := b.F(coefficients[len(coefficients)-1])
-	for i := len(coefficients) - 2; i >= 0; i-- {
-		curve = curve.MulAdd(code, b.F(coefficients[i]))
-	}
+	curve := irmath.Poly(code, coefficients[:]...)
 	return code.Lt(b.F(11*scale)).SelectF(code.Mul(b.F(1/(255*12.92)/scale)), curve)
 }
 
 // encodeSRGB returns the 8-bit code of a linear value from 0 to 1, plus wholeBias.
 func encodeSRGB(b *ir.Builder, x ir.F32) ir.F32 {
-	root := x.Sqrt()
-	curve := b.F(linearToSRGB[len(linearToSRGB)-1])
-	for i := len(linearToSRGB) - 2; i >= 0; i-- {
-		curve = curve.MulAdd(root, b.F(linearToSRGB[i]))
-	}
+	curve := irmath.Poly(x.Sqrt(), linearToSRGB[:]...)
 	return x.Lt(b.F(0.0031308)).SelectF(x.Mul(b.F(255*12.92)), curve).Add(b.F(wholeBias))
 }

@@ -1,5 +1,6 @@
-// Package irmath emits the elementary functions as IR. Each is a short minimax polynomial over exact
-// operations, so it gives the same bits on every back end, and is within the precision that Vulkan asks for.
+// Package irmath emits comparisons and the elementary functions as IR. Each function is a short minimax
+// polynomial over exact operations, so it gives the same bits on every back end, and is within the
+// precision that Vulkan asks for.
 //
 // It is part of Kiln's engine and is not kept compatible.
 package irmath
@@ -16,8 +17,8 @@ const (
 	signBit   = 1 << 31
 )
 
-// poly returns c[0] + c[1]*x + c[2]*x*x + ...
-func poly(x ir.F32, c ...float32) ir.F32 {
+// Poly returns c[0] + c[1]*x + c[2]*x*x + ...
+func Poly(x ir.F32, c ...float32) ir.F32 {
 	b := x.Builder()
 	sum := b.F(c[len(c)-1])
 	for i := len(c) - 2; i >= 0; i-- {
@@ -41,7 +42,7 @@ func withSign(x, sign ir.F32) ir.F32 {
 func exp2(x ir.F32) ir.F32 {
 	whole := x.Floor()
 	scale := whole.Add(x.Builder().F(1<<23 + 127)).Bits().ShlN(23).AsF32()
-	return poly(x.Sub(whole), 1, 0.6931513, 0.24016444, 0.05579993, 0.009017005, 0.001867142).Mul(scale)
+	return Poly(x.Sub(whole), 1, 0.6931513, 0.24016444, 0.05579993, 0.009017005, 0.001867142).Mul(scale)
 }
 
 // Exp2 returns 2 to the x, exactly for whole numbers. It returns 0 where the result would be denormal.
@@ -56,14 +57,14 @@ func log2(x ir.F32) ir.F32 {
 	const rootHalf = 0x3f3504f3
 	above := x.Bits().AddN(-rootHalf)
 	t := above.AndN(1<<23 - 1).AddN(rootHalf).AsF32().Sub(x.Builder().F(1))
-	p := poly(t, 1.4426949, -0.7213528, 0.48092324, -0.3602396, 0.28709853, -0.24887723, 0.23404397, -0.14581257)
+	p := Poly(t, 1.4426949, -0.7213528, 0.48092324, -0.3602396, 0.28709853, -0.24887723, 0.23404397, -0.14581257)
 	return p.MulAdd(t, above.SarN(23).Float())
 }
 
 // Log2 returns the logarithm to base 2, exactly for powers of two. A denormal counts as 0.
 func Log2(x ir.F32) ir.F32 {
 	b, infinity := x.Builder(), float32(math.Inf(1))
-	special := x.Lt(b.F(0)).SelectF(b.U(0x7fc00000).AsF32(), x.Lt(b.F(minNormal)).SelectF(b.F(-infinity), x))
+	special := x.Lt(b.F(0)).SelectF(b.U(ir.CanonicalNaN).AsF32(), x.Lt(b.F(minNormal)).SelectF(b.F(-infinity), x))
 	return x.Ge(b.F(minNormal)).And(x.Lt(b.F(infinity))).SelectF(log2(x), special)
 }
 

@@ -20,11 +20,11 @@ func reduce(x ir.F32) (r, sign ir.F32) {
 
 // sin and cos take r from -pi/2 to pi/2.
 func sin(r ir.F32) ir.F32 {
-	return poly(r.Mul(r), 1, -0.16666657, 0.008333017, -0.00019806613, 2.6000516e-06).Mul(r)
+	return Poly(r.Mul(r), 1, -0.16666657, 0.008333017, -0.00019806613, 2.6000516e-06).Mul(r)
 }
 
 func cos(r ir.F32) ir.F32 {
-	return poly(r.Mul(r), 1, -0.4999993, 0.04166399, -0.0013855925, 2.3194347e-05)
+	return Poly(r.Mul(r), 1, -0.4999993, 0.04166399, -0.0013855925, 2.3194347e-05)
 }
 
 // flip applies the sign that reduce returned.
@@ -56,7 +56,7 @@ func asinParts(x ir.F32) (angle ir.F32, large ir.Mask) {
 	b, size := x.Builder(), x.Abs()
 	large = size.Gt(b.F(0.5))
 	square := large.SelectF(size.MulAdd(b.F(-0.5), b.F(0.5)), x.Mul(x))
-	return poly(square, 1, 0.16665563, 0.07540939, 0.040006895, 0.050011534).Mul(large.SelectF(square.Sqrt(), size)), large
+	return Poly(square, 1, 0.16665563, 0.07540939, 0.040006895, 0.050011534).Mul(large.SelectF(square.Sqrt(), size)), large
 }
 
 // Asin returns the arcsine.
@@ -76,7 +76,7 @@ func Acos(x ir.F32) ir.F32 {
 
 // atan takes t from 0 to 1, and returns its arctangent, or where steep that of 1/t.
 func atan(t ir.F32, steep ir.Mask) ir.F32 {
-	angle := poly(t.Mul(t), 1, -0.3332849, 0.19897869, -0.13544555, 0.08484054, -0.037796225, 0.008106183).Mul(t)
+	angle := Poly(t.Mul(t), 1, -0.3332849, 0.19897869, -0.13544555, 0.08484054, -0.037796225, 0.008106183).Mul(t)
 	return steep.SelectF(t.Builder().F(math.Pi/2).Sub(angle), angle)
 }
 
@@ -99,7 +99,7 @@ func Atan2(y, x ir.F32) ir.F32 {
 
 // nearZero returns an odd series in x where x is small, since there the usual formula cancels.
 func nearZero(x, elsewhere ir.F32, series ...float32) ir.F32 {
-	return x.Abs().Lt(x.Builder().F(0.125)).SelectF(poly(x.Mul(x), series...).Mul(x), elsewhere)
+	return x.Abs().Lt(x.Builder().F(0.125)).SelectF(Poly(x.Mul(x), series...).Mul(x), elsewhere)
 }
 
 // halfExp returns half of e to the |x|, and half of its reciprocal.

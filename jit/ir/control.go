@@ -147,6 +147,34 @@ func (v Var[T]) Set(x T) {
 	v.b.f.Append(Instr{Op: OpSet, Args: [4]Value{v.b.use(handle(x))}, Imm: v.id})
 }
 
+// Vars carries words out of a branch or round a loop.
+type Vars []Var[I32]
+
+// Vars declares n variables that start as zero.
+func (b *Builder) Vars(n int) Vars {
+	vars := make(Vars, n)
+	for i := range vars {
+		vars[i] = NewVar(b.I(0))
+	}
+	return vars
+}
+
+// Get returns each variable's value.
+func (vars Vars) Get() []I32 {
+	words := make([]I32, len(vars))
+	for i, v := range vars {
+		words[i] = v.Get()
+	}
+	return words
+}
+
+// Set gives each variable its word, and ignores any further words.
+func (vars Vars) Set(words []I32) {
+	for i, v := range vars {
+		v.Set(words[i])
+	}
+}
+
 // An Array is a number of words for each lane. One that is indexed only by constants
 // costs no more than that many variables.
 type Array struct {

@@ -183,8 +183,8 @@ func (l *loader) candidates(importPath string) (dirs []string) {
 // resolve loads an import. Its failure matters only if a shader comes to use the package.
 func (l *loader) resolve(spec *ast.ImportSpec, importPath string) (result imported) {
 	defer catch(&result.err, func() string { return importPath })
-	if slices.ContainsFunc(providedFiles, func(p providedFile) bool { return p.path == importPath }) {
-		return providedPackages().folders[importPath]
+	if found, ok := providedPackages().folders[importPath]; ok {
+		return found
 	}
 	for _, dir := range l.candidates(importPath) {
 		if found, ok := l.folders[dir]; ok && found == (imported{}) {

@@ -50,34 +50,19 @@ func TrailingZeros32(x uint32) int        { return int(min(findLSB(x), 32)) }
 func RotateLeft32(x uint32, k int) uint32 { return x<<(k&31) | x>>(-k&31) }
 `
 
-type providedFile struct {
-	path, name string
-	text       func() string
-}
-
-// providedFiles lists the packages that come with the compiler.
-var providedFiles = []providedFile{
-	{slPath, "sl.txt", func() string { return slText }},
-	{"math", "math.go", func() string { return mathText }},
-	{"math/bits", "bits.go", func() string { return bitsText }},
-}
-
-var provided struct {
-	once sync.Once
-	*loader
-}
-
-// providedPackages checks them on first use. Every compilation shares the result, and none changes it.
-func providedPackages() *loader {
-	provided.once.Do(func() {
-		l := newLoader()
-		for _, p := range providedFiles {
-			s := newSource()
-			s.provided, s.files = true, append(s.files, l.parse(file{p.name, []byte(p.text())}))
-			l.checkTypes(s, p.path)
-			l.folders[p.path] = imported{source: s}
-		}
-		provided.loader = l
-	})
-	return provided.loader
-}
+// providedPackages checks the packages that come with the compiler, on first use. Every compilation
+// shares the result, and none changes it.
+var providedPackages = sync.OnceValue(func() *loader {
+	l := newLoader()
+	for _, p := range []struct{ path, name, text string }{
+		{slPath, "sl.txt", slText},
+		{"math", "math.go", mathText},
+		{"math/bits", "bits.go", bitsText},
+	} {
+		s := newSource()
+		s.provided, s.files = true, append(s.files, l.parse(file{p.name, []byte(p.text)}))
+		l.checkTypes(s, p.path)
+		l.folders[p.path] = imported{source: s}
+	}
+	return l
+})

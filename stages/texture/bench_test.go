@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/internal/irtest"
 	"github.com/kiln/kiln/jit/ir"
 )
@@ -13,7 +14,7 @@ import (
 // Only the cases with many tiles leave the cache.
 func BenchmarkSample(b *testing.B) {
 	clamp := [3]Address{ClampToEdge, ClampToEdge}
-	bilinear := SamplerInfo{Mag: Linear, Min: Linear, Address: clamp, Compare: Less}
+	bilinear := SamplerInfo{Mag: Linear, Min: Linear, Address: clamp, Compare: irmath.Less}
 	trilinear := SamplerInfo{Mag: Linear, Min: Linear, Mip: Linear, MaxLod: 16}
 	for _, c := range []struct {
 		name   string

@@ -2,6 +2,7 @@ package texture
 
 import (
 	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/jit/ir"
 )
 
@@ -60,27 +61,9 @@ func (s *sampling) decode(words []ir.I32) []ir.I32 {
 	texel := s.ImageState.Format.Unpack(b, words)
 	if s.dref.Valid() {
 		one, zero := b.F(1).Bits(), b.I(0)
-		return []ir.I32{s.compare(texel[0].AsF32()).Select(one, zero), zero, zero, one}
+		return []ir.I32{irmath.Compare(b, s.Compare, s.dref, texel[0].AsF32()).Select(one, zero), zero, zero, one}
 	}
 	return texel[:]
-}
-
-func (s *sampling) compare(depth ir.F32) ir.Mask {
-	switch s.Compare {
-	case Less:
-		return s.dref.Lt(depth)
-	case Equal:
-		return s.dref.Eq(depth)
-	case LessOrEqual:
-		return s.dref.Le(depth)
-	case Greater:
-		return s.dref.Gt(depth)
-	case NotEqual:
-		return s.dref.Ne(depth)
-	case GreaterOrEqual:
-		return s.dref.Ge(depth)
-	}
-	return s.b.Bool(s.Compare == Always)
 }
 
 // weight is the share of the second of two texels, in the two forms. What a filter does not use costs nothing.

@@ -120,9 +120,9 @@ func (s *sampling) loadRows(fp footprint) []ir.I32 {
 	default:
 		apart = x.hi.Ne(x.lo.AddN(1))
 	}
-	v := newVars(b, 2*len(rows)*f.Words())
-	b.IfElse(apart.Any().Not(), func() { v.set(inPairs(x.lo)) }, func() { v.set(singly()) })
-	return v.get()
+	v := b.Vars(2 * len(rows) * f.Words())
+	b.IfElse(apart.Any().Not(), func() { v.Set(inPairs(x.lo)) }, func() { v.Set(singly()) })
+	return v.Get()
 }
 
 // end returns lo for 0 and hi for 1.

@@ -60,14 +60,14 @@ func BuildMip(lanes int, kind Kind, f format.Format) *ir.Func {
 	}
 
 	// addTaps adds the texels under position at to sum, looping over axis a and those below it.
-	var addTaps func(sum vars, at [3]ir.I32, a int, weight ir.F32)
-	addTaps = func(sum vars, at [3]ir.I32, a int, weight ir.F32) {
+	var addTaps func(sum ir.Vars, at [3]ir.I32, a int, weight ir.F32)
+	addTaps = func(sum ir.Vars, at [3]ir.I32, a int, weight ir.F32) {
 		if a < 0 {
-			total := sum.get()
+			total := sum.Get()
 			for c, v := range from.Fetch(b, at[:], ir.I32{}, ir.I32{}) {
 				total[c] = v.AsF32().MulAdd(weight, total[c].AsF32()).Bits()
 			}
-			sum.set(total)
+			sum.Set(total)
 			return
 		}
 		// Texel i covers from start to start+ratio, counted from texel 2i of the level above.
@@ -92,9 +92,9 @@ func BuildMip(lanes int, kind Kind, f format.Format) *ir.Func {
 				to.Store(b, at[:], ir.I32{}, from.Fetch(b, above[:], ir.I32{}, ir.I32{}))
 				return
 			}
-			sum := newVars(b, 4)
+			sum := b.Vars(4)
 			addTaps(sum, at, axes-1, b.F(1))
-			to.Store(b, at[:], ir.I32{}, [4]ir.I32(sum.get()))
+			to.Store(b, at[:], ir.I32{}, [4]ir.I32(sum.Get()))
 		})
 	})
 	return b.Finish()

@@ -176,11 +176,11 @@ func (s *sampling) atLevel(level ir.I32) [4]ir.I32 {
 	near, far := s.footprint(fineLevel), s.footprint(coarseLevel)
 	s.prefetch(fineLevel, coarseLevel)
 	fine := s.filter(near)
-	coarse := newVars(b, len(fine))
-	coarse.set(fine)
-	b.If(coarseLevel.Ne(fineLevel).And(b.Active()).Any(), func() { coarse.set(s.filter(far)) })
+	coarse := b.Vars(len(fine))
+	coarse.Set(fine)
+	b.If(coarseLevel.Ne(fineLevel).And(b.Active()).Any(), func() { coarse.Set(s.filter(far)) })
 	weight := weight{steps: level.ShrN(lodBits - 8), fraction: level.AndN(oneLevel - 1).Float().Mul(b.F(1.0 / oneLevel))}
-	return s.finish(s.blend(fine, coarse.get(), weight))
+	return s.finish(s.blend(fine, coarse.Get(), weight))
 }
 
 // squeeze returns the squared size of the footprint that anisotropic filtering gives each tap,
@@ -210,48 +210,23 @@ func (s *sampling) anisotropic(op Operands, x, y gradient) [4]ir.I32 {
 	}
 
 	s.prefetch(wholeLevel(level), wholeLevel(level.AddN(oneLevel-1)))
-	sum, tap := newVars(b, 4), ir.NewVar(b.F(0))
+	sum, tap := b.Vars(4), ir.NewVar(b.F(0))
 	b.ShortLoop(func(loop ir.Label) {
 		i := tap.Get()
 		for a := range step {
 			s.coord[a] = step[a].MulAdd(firstTap.Add(i), centre[a])
 		}
-		total := sum.get()
+		total := sum.Get()
 		for c, v := range s.atLevel(level) {
 			total[c] = i.Lt(taps).Select(total[c].AsF32().Add(v.AsF32()).Bits(), total[c])
 		}
-		sum.set(total)
+		sum.Set(total)
 		tap.Set(i.Add(one))
 		b.BreakIf(loop, i.Lt(gaps).And(b.Active()).Any().Not())
 	})
 	var mean [4]ir.I32
-	for c, v := range sum.get() {
+	for c, v := range sum.Get() {
 		mean[c] = v.AsF32().Div(taps).Bits()
 	}
 	return mean
-}
-
-// vars carries words out of a branch or round a loop.
-type vars []ir.Var[ir.I32]
-
-func newVars(b *ir.Builder, n int) vars {
-	v := make(vars, n)
-	for i := range v {
-		v[i] = ir.NewVar(b.I(0))
-	}
-	return v
-}
-
-func (v vars) get() []ir.I32 {
-	words := make([]ir.I32, len(v))
-	for i := range v {
-		words[i] = v[i].Get()
-	}
-	return words
-}
-
-func (v vars) set(words []ir.I32) {
-	for i := range v {
-		v[i].Set(words[i])
-	}
 }

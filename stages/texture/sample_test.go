@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/internal/irtest"
 	"github.com/kiln/kiln/jit/ir"
 )
@@ -109,7 +110,7 @@ func randomReference(t *testing.T, rng *rand.Rand, kinds ...Kind) *reference {
 	for a := range r.Address {
 		r.Address[a] = Address(rng.IntN(5))
 	}
-	r.Border, r.Compare = Border(rng.IntN(6)), Compare(rng.IntN(8))
+	r.Border, r.Compare = Border(rng.IntN(6)), irmath.Comparison(rng.IntN(8))
 	r.LodBias, r.MinLod, r.MaxLod = pick[float32](rng, 0, 0, -0.75), pick[float32](rng, 0, 0, 0.25), pick[float32](rng, 0.25, 2.25, 1000, 1000)
 	return r
 }
@@ -225,7 +226,7 @@ func TestKernels(t *testing.T) {
 		side, byOffset := pick(rng, 1, 2, 3, 13, 16), rng.IntN(2) == 0
 		r := &reference{
 			View{Kind: Kind2DArray, Format: pick(rng, format.D32SFloat, format.D16UNorm), Width: side, Height: side, Depth: 2},
-			SamplerInfo{Mag: Linear, Min: Linear, Compare: Less, Border: FloatOpaqueWhite},
+			SamplerInfo{Mag: Linear, Min: Linear, Compare: irmath.Less, Border: FloatOpaqueWhite},
 		}
 		r.Address = [3]Address{pick(rng, ClampToEdge, ClampToBorder), Address(rng.IntN(5))}
 		r.fill(t, 1, rng.IntN(2) == 0, noise(rng, r.Format))
@@ -298,12 +299,12 @@ func TestWildOperands(t *testing.T) {
 				op.DX, op.DY = floats(in[3:6]), floats(in[6:9])
 			}
 			// Inactive lanes load too.
-			result := newVars(b, 12)
+			result := b.Vars(12)
 			b.If(in[8].Ne(b.I(0)), func() {
 				sampled, gathered, fetched := u.Sample(b, op), u.Gather(b, op, 0, nil), u.Fetch(b, in[:3], in[3], in[4])
-				result.set(append(append(sampled[:], gathered[:]...), fetched[:]...))
+				result.Set(append(append(sampled[:], gathered[:]...), fetched[:]...))
 			})
-			out := result.get()
+			out := result.Get()
 			for i := range out {
 				out[i] = out[i].AsF32().Canon().Bits()
 			}

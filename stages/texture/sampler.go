@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/kiln/kiln/internal/format"
+	"github.com/kiln/kiln/internal/irmath"
 	"github.com/kiln/kiln/internal/kilnerr"
 )
 
@@ -42,21 +43,6 @@ const (
 	IntOpaqueWhite
 )
 
-// Compare is the test of a reference (on the left) against a depth.
-type Compare uint8
-
-// The comparisons.
-const (
-	Never Compare = iota
-	Less
-	Equal
-	LessOrEqual
-	Greater
-	NotEqual
-	GreaterOrEqual
-	Always
-)
-
 // Limits on a sampler. Larger values are clamped.
 const (
 	MaxAnisotropy = 16
@@ -68,8 +54,8 @@ type SamplerInfo struct {
 	Mag, Min, Mip           Filter
 	Address                 [3]Address
 	Border                  Border
-	Compare                 Compare // used by the instructions that have a reference
-	Anisotropy              float32 // off at 1 or less
+	Compare                 irmath.Comparison // used by the instructions that have a reference
+	Anisotropy              float32           // off at 1 or less
 	LodBias, MinLod, MaxLod float32
 }
 
@@ -84,7 +70,7 @@ type SamplerState struct {
 	Mag, Min, Mip Filter
 	Address       [3]Address
 	Border        Border
-	Compare       Compare
+	Compare       irmath.Comparison
 	Anisotropic   bool
 	FirstLevel    bool // the limits on the level of detail allow no other
 }
@@ -98,7 +84,7 @@ func (s *SamplerInfo) Describe(d *Sampler) (SamplerState, error) {
 		return SamplerState{}, kilnerr.Invalid("the sampler has an unknown address mode")
 	case s.Border > IntOpaqueWhite:
 		return SamplerState{}, kilnerr.Invalid("the sampler has an unknown border colour")
-	case s.Compare > Always:
+	case s.Compare > irmath.Always:
 		return SamplerState{}, kilnerr.Invalid("the sampler has an unknown comparison")
 	case math.IsNaN(float64(s.LodBias)) || math.IsNaN(float64(s.Anisotropy)):
 		return SamplerState{}, kilnerr.Invalid("the sampler's bias or anisotropy is not a number")

@@ -12,32 +12,22 @@ import (
 	"github.com/kiln/kiln/jit/ir"
 )
 
-// A property is something that holds of a routine from some pass on.
-type property uint8
-
-const (
-	promoted property = 1 << iota // no variables or unreachable code; the passes own the routine
-	flat                          // no array declarations
-	masked                        // no branch on which lanes disagree; shapes are final but for Scalar
-	placed                        // scalars and vectors are told apart
-)
-
-// A pass returns a new routine, or its argument, which it may change once that is promoted.
+// A pass returns a new routine, or its argument, which every pass but the first may change.
 type pass struct {
-	name         string
-	run          func(*ir.Func) *ir.Func
-	needs, gives property
+	name string
+	run  func(*ir.Func) *ir.Func
 }
 
+// Each comment says what holds from that pass on. The passes after it rely on that.
 var passes = []pass{
-	{name: "promote", run: promote, gives: promoted},
-	{name: "dead", run: removeDead, needs: promoted},
-	{name: "unroll", run: unroll, needs: promoted},
-	{name: "arrays", run: lowerArrays, needs: promoted, gives: flat},
-	{name: "mask", run: maskBranches, needs: promoted | flat, gives: masked},
-	{name: "dead", run: removeDead, needs: promoted},
-	{name: "place", run: place, needs: masked, gives: placed},
-	{name: "hoist", run: hoist, needs: placed},
+	{"promote", promote}, // no variables or unreachable code
+	{"dead", removeDead},
+	{"unroll", unroll},
+	{"arrays", lowerArrays}, // no array declarations
+	{"mask", maskBranches},  // no branch on which lanes disagree; shapes are final but for Scalar
+	{"dead", removeDead},
+	{"place", place}, // scalars and vectors are told apart
+	{"hoist", hoist},
 }
 
 // Optimize returns the lowered form of f, which it leaves as it is. A routine that exceeds

@@ -179,20 +179,8 @@ func (s *Source) AppendRoutines(list []*jit.Lazy) []*jit.Lazy {
 	return list
 }
 
-// Counts returns the statistics of the last run of a Counted draw.
-func (s *Source) Counts() (sum Counts) {
-	for _, c := range s.counts {
-		sum.InputVertices += c.InputVertices
-		sum.InputPrimitives += c.InputPrimitives
-		sum.Patches += c.Patches
-		sum.GeometryPrimitives += c.GeometryPrimitives
-		sum.Raster += c.Raster
-		sum.VertexInvocations += c.VertexInvocations
-		sum.TessEvalInvocations += c.TessEvalInvocations
-		sum.GeometryInvocations += c.GeometryInvocations
-	}
-	return sum
-}
+// Counts returns the statistics of each batch in the last run of a Counted draw.
+func (s *Source) Counts() []Counts { return s.counts }
 
 // Run shades one batch and submits it.
 func (s *Source) Run(batch int, sink *raster.Sink) {

@@ -104,21 +104,9 @@ func (l *Link) fetchVertices(h *host, fill filling, i, local ir.I32) []ir.I32 {
 
 // choose emits a branch between two ways to make n values.
 func choose(b *ir.Builder, n int, condition ir.Mask, then, otherwise func() []ir.I32) []ir.I32 {
-	vars := make([]ir.Var[ir.I32], n)
-	for i := range vars {
-		vars[i] = ir.NewVar(b.I(0))
-	}
-	set := func(values []ir.I32) {
-		for i, v := range vars {
-			v.Set(values[i])
-		}
-	}
-	b.IfElse(condition, func() { set(then()) }, func() { set(otherwise()) })
-	values := make([]ir.I32, n)
-	for i, v := range vars {
-		values[i] = v.Get()
-	}
-	return values
+	vars := b.Vars(n)
+	b.IfElse(condition, func() { vars.Set(then()) }, func() { vars.Set(otherwise()) })
+	return vars.Get()
 }
 
 // shade runs the vertex shader for n instances of a mesh, and hands them on.
