@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/internal/kilnerr"
+	"github.com/kiln/kiln/jit/ir"
 	"github.com/kiln/kiln/stages/internal/spv"
 )
 
@@ -14,6 +15,7 @@ type reflector struct {
 	*spv.Module
 	types     map[placed]*Type
 	constants map[spv.ID]uint32
+	scratch   *ir.Builder // folds the arithmetic of constants
 	nodes     int
 	err       error
 }

@@ -128,6 +128,12 @@ func TestWorkgroupSizeFollowsConstants(t *testing.T) {
 	}
 }
 
+func TestArrayLengthsFollowConstants(t *testing.T) {
+	members := read(t, "lengths").EntryPoints[0].Bindings[0].Type.Members
+	expect(t, "lengths", each(members, func(m spirv.Member) string { return fmt.Sprint(m.Name, " ", m.Type.Len) }),
+		[]string{"chosen 8", "logical 5", "divided 7", "shifted 6", "flipped 12"})
+}
+
 func jsonOf(t testing.TB, m *spirv.Module) string { return string(must(json.Marshal(m))(t)) }
 
 func TestEitherByteOrderAndOwnCopy(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/kiln/kiln/jit/ir"
+	"github.com/kiln/kiln/stages/internal/alu"
 	"github.com/kiln/kiln/stages/internal/spv"
 )
 
@@ -231,7 +233,8 @@ func (r *reflector) constant(id spv.ID) uint32 {
 	return v
 }
 
-// operation evaluates the integer operations that the lengths of arrays are made of. Others give 0.
+// operation evaluates the integer and Boolean operations that the lengths of arrays are made of, with
+// the arithmetic that shaders run. Others give 0.
 func (r *reflector) operation(in spv.Inst) uint32 {
 	operand := func(i int) uint32 { return r.constant(in.Arg(i)) }
 	switch in.Op {
@@ -244,24 +247,29 @@ func (r *reflector) operation(in spv.Inst) uint32 {
 			return operand(1)
 		}
 		return operand(2)
-	case spv.OpIAdd:
-		return operand(0) + operand(1)
-	case spv.OpISub:
-		return operand(0) - operand(1)
-	case spv.OpIMul:
-		return operand(0) * operand(1)
-	case spv.OpUDiv, spv.OpSDiv:
-		return operand(0) / max(operand(1), 1)
-	case spv.OpUMod, spv.OpSMod, spv.OpSRem:
-		return operand(0) % max(operand(1), 1)
-	case spv.OpShiftLeftLogical:
-		return operand(0) << operand(1)
-	case spv.OpShiftRightLogical, spv.OpShiftRightArithmetic:
-		return operand(0) >> operand(1)
-	case spv.OpBitwiseAnd:
-		return operand(0) & operand(1)
-	case spv.OpBitwiseOr:
-		return operand(0) | operand(1)
 	}
-	return 0
+	op := alu.Core(in.Op)
+	if op == nil || op.Results != 1 || len(op.Signature) != 1+len(in.Args) {
+		return 0
+	}
+	if r.scratch == nil {
+		r.scratch = ir.NewBuilder("constants", 4)
+	}
+	call := alu.Call{B: r.scratch, Rows: 1}
+	for i, pattern := range op.Signature {
+		kind, ok := wholeKinds[pattern]
+		switch {
+		case !ok:
+			return 0
+		case i == 0:
+			call.Kind = kind
+		default:
+			call.Args = append(call.Args, []alu.Scalar{alu.Constant(r.scratch, kind, operand(i-1))})
+		}
+	}
+	bits, _ := op.Emit(&call)[0].Const()
+	return bits
 }
+
+// wholeKinds has the patterns of an [alu.Op]'s signature that stand for integers and Booleans.
+var wholeKinds = map[string]alu.Kind{"in": alu.KindInt, "bn": alu.KindBool}
