@@ -53,6 +53,8 @@ type instance struct {
 type instanceKey struct {
 	decl  *funcDecl
 	shape string
+	// initializing says that a package variable's value calls it, which limits what it may use.
+	initializing bool
 }
 
 // A function is one being lowered.
@@ -225,12 +227,12 @@ func (u *unit) instantiate(d *funcDecl, args []value) *instance {
 		u.unsupported("a shader cannot have recursion (%s%s): use a loop", cycle, d.Name.Name)
 	}
 	_, shape := u.operands(args)
-	key := instanceKey{d, shape}
+	key := instanceKey{d, shape, u.initializing != nil}
 	if u.instances[key] == nil {
 		defer u.nest("calls")()
 		caller := u.pos
 		u.calling = append(u.calling, d)
-		u.instances[key] = u.lower(d, u.formals(args), shape == "")
+		u.instances[key] = u.lower(d, u.formals(args), shape == "" && !key.initializing)
 		u.calling, u.pos = u.calling[:len(u.calling)-1], caller
 	}
 	return u.instances[key]

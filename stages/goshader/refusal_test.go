@@ -82,6 +82,8 @@ var invalid = []refusal{
 	{inBody("_ = Scale") + "var §Scale float32", "//kiln:uniform"},
 	{inBody("_ = B[0]") + "var §B []float32", "//kiln:buffer"},
 	{inBody("_ = y") + "//kiln:uniform\nvar U float32\nvar y = 2 * §U", "cannot depend on U"},
+	{inBody("_ = now() + y") + "//kiln:uniform\nvar U float32\nfunc now() float32 { return §U }\nvar y = now()", "cannot depend on U"},
+	{inBody("next(); _ = first") + "var n int32\nfunc next() int32 { §n++; return n }\nvar first = next()", "cannot depend on n"},
 	{inBody("_ = A + B") + "//kiln:uniform binding=1\nvar A, §B float32", "same binding"},
 	{inBody("_ = A + B") + "//kiln:push\nvar A, §B float32", "push constants"},
 	{inBody("sl.§Discard()"), "only in a fragment shader"},
