@@ -197,18 +197,18 @@ type layout struct {
 	stride       [2][MaxLevels]int32 // of rows and of slices
 }
 
-// ImageState is what routines are specialized on. It is comparable.
+// ImageState is what routines are specialized on. It is comparable, and has no padding, since its bytes are keys.
 type ImageState struct {
 	Kind   Kind
 	Format format.Format
 	Mipped bool // there is more than one level
 	Large  bool // it is not likely to stay in cache
 	Narrow bool // a row of one texel begins Pix, so texels cannot be loaded in pairs
-	// Side is the width and height of what is likely a shadow map: a square level of depths. Otherwise it is 0.
-	Side uint16
 	// LikeLast says that the image has the layout, and its sampler the values, of the one that is bound before it.
 	// Describe does not set it.
 	LikeLast bool
+	// Side is the width and height of what is likely a shadow map: a square level of depths. Otherwise it is 0.
+	Side uint16
 }
 
 // SameLayout reports whether two descriptors differ in nothing but where their texels are.
