@@ -42,10 +42,17 @@ type Data struct {
 // WritePNG encodes the picture, with an alpha channel only if it needs one. It is several times
 // faster than package png.
 func (p *Picture) WritePNG(w io.Writer) error {
+	if err := p.check(); err != nil {
+		return err
+	}
+	return encode.PNG(w, p.RGBA)
+}
+
+func (p *Picture) check() error {
 	if p.RGBA == nil || p.Rect.Empty() {
 		return kilnerr.Invalid("the picture is empty")
 	}
-	return encode.PNG(w, p.RGBA)
+	return nil
 }
 
 // Save writes a .png or a .jpg file, as the name says. The file appears whole or not at all.
@@ -55,6 +62,9 @@ func (p *Picture) Save(name string) error {
 	case ".png":
 		return files.Write(name, p.WritePNG)
 	case ".jpg", ".jpeg":
+		if err := p.check(); err != nil {
+			return err
+		}
 		flat := image.NewRGBA(p.Rect)
 		draw.Draw(flat, p.Rect, image.White, image.Point{}, draw.Src)
 		draw.Draw(flat, p.Rect, p.RGBA, p.Rect.Min, draw.Over)
